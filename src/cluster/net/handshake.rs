@@ -19,7 +19,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAGIC: &str = "graphq ";
 const GREETING_BYTES: usize = 64;
 /// Rises with every change to what is sent, the plan included.
-const PROTOCOL: u32 = 4;
+const PROTOCOL: u32 = 5;
 
 /// Arrays travel as they lie in memory, so the byte order is part of the version.
 fn greeting() -> String {

@@ -42,7 +42,7 @@ use super::wire::{
     Checkpointing, PackedPlan, PartsRequest, Reply, Request, Settings, TableOutput, UnpackedPlan, decode,
     malformed,
 };
-use crate::attempt::{Attempt, Decline, decline, settle};
+use crate::attempt::{Attempt, decline, settle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Destination, Environment, Partition, Record, Relation};
 use crate::formats::Allowed;
@@ -76,7 +76,7 @@ struct Node<'a> {
     invariants: RefCell<HashMap<Plan, Rc<Partition>>>,
     /// The matrices that the graph's rows give as they lie, and those for which rows were moved.
     held: RefCell<HashMap<Plan, Shard>>,
-    built: RefCell<HashMap<Plan, Result<Shard, Decline>>>,
+    built: RefCell<HashMap<Plan, kernels::Built>>,
     copies: region::Copies,
     /// Of the local work of the running operator.
     records: RefCell<Vec<Record>>,

@@ -1,5 +1,8 @@
 //! Relations as sharded matrices: the graph's own where it is one, and otherwise built once.
 
+use std::any::Any;
+use std::sync::Weak;
+
 use crate::attempt::{Attempt, Decline, OrDecline, decline, require, settle};
 use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
@@ -8,6 +11,14 @@ use crate::error::Result;
 use crate::exec::{Context, Peers, Relation};
 use crate::plan::{Op, Plan, Role};
 use crate::storage::{Dictionary, Facts, Graph, Type};
+
+/// A matrix for which rows were moved, or why they would not make one.
+#[derive(Clone)]
+pub(in crate::cluster::node) struct Built {
+    /// The relation that it was made from.
+    edges: Weak<dyn Any + Send + Sync>,
+    shard: Result<Shard, Decline>,
+}
 
 impl Node<'_> {
     /// The matrices of a kernel node.
@@ -25,13 +36,21 @@ impl Node<'_> {
             return Ok(self
                 .matrix(context, base)?
                 .map(|rows| if is_reversed { rows.transposed() } else { rows }));
-        } else if let Some(known) = self.built.borrow().get(plan) {
-            return Ok(known.clone());
         }
-        let shard = settle(self.build_matrix(&context.evaluate(plan)?))?;
-        if !context.physical()[plan].varies {
-            self.built.borrow_mut().insert(plan.clone(), shard.clone());
+        let (known, varies) = (self.built.borrow().get(plan).cloned(), context.physical()[plan].varies);
+        if let Some(known) = known.as_ref().filter(|_| !varies) {
+            return Ok(known.shard.clone());
         }
+        // An inner loop reads the same edges in all its passes.
+        let edges = context.evaluate(plan)?;
+        if let Some(known) = known
+            && !self.mesh.all_gather(known.edges.ptr_eq(&edges.identity()))?.contains(&false)
+        {
+            return Ok(known.shard);
+        }
+        self.built.borrow_mut().remove(plan);
+        let shard = settle(self.build_matrix(&edges))?;
+        self.built.borrow_mut().insert(plan.clone(), Built { edges: edges.identity(), shard: shard.clone() });
         Ok(shard)
     }
 

@@ -13,6 +13,7 @@ mod product;
 mod propagate;
 mod topological;
 
+pub(super) use self::matrix::Built;
 use super::Node;
 use crate::attempt::{Attempt, decline, require};
 use crate::exec::{Context, Relation};
