@@ -33,7 +33,7 @@ fn split_power(number: f64) -> Power {
     let exponent = round(x * 1.4426950408889634lf);
     let small = (x - exponent * LN_2_HIGH) - exponent * LN_2_LOW;
     var series = 0.0lf;
-    for (var term = 0u; term < 13u; term++) {
+    for (var term = 0u; term < loop_bound(13u); term++) {
         series = series * small + EXP_SERIES[term];
     }
     return Power(small + small * small * series, i32(exponent));
@@ -80,7 +80,7 @@ fn log_of_one_plus(x: f64) -> f64 {
     let ratio = x / (2.0lf + x);
     let square = ratio * ratio;
     var series = 0.0lf;
-    for (var term = 0u; term < 17u; term++) {
+    for (var term = 0u; term < loop_bound(17u); term++) {
         series = series * square + ATANH_SERIES[term];
     }
     return 2.0lf * (ratio + ratio * square * series);

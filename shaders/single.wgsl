@@ -1,5 +1,5 @@
 // Arithmetic on floats. Devices may take a subnormal float for zero, and divide and take roots only
-// approximately, so whatever that could change is worked out in the widest float that the device has.
+// approximately, so whatever that could change is worked out in doubles.
 
 // Below 2^-100, or NaN.
 fn is_doubtful(result: f32) -> bool {

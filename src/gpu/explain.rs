@@ -47,11 +47,10 @@ impl Gpu {
             Kernel::Levels(_) => (Some(Workload::Levels), template!("level_sizes").to_owned()),
             _ => return decline(Kernels::NO_SHADER),
         };
-        let (backend, device) = match &self.policy {
+        let backend = match &self.policy {
             Some(policy) => policy.foresee(workload.or_decline(UNKNOWN_GAIN)?, facts)?,
-            None => ("gpu", self.opened().or_decline("no GPU is open")?.memory.device.clone()),
+            None => "gpu",
         };
-        device.abilities.admit(&wgsl)?;
         Ok((backend, wgsl))
     }
 }

@@ -106,19 +106,19 @@ impl Policy {
     }
 
     /// Where a call would run once enough work has been done, as far as that is known without a measurement.
-    pub fn foresee(&self, workload: Workload, facts: &Facts) -> Attempt<(&'static str, Arc<Device>)> {
+    pub fn foresee(&self, workload: Workload, facts: &Facts) -> Attempt<&'static str> {
         admit_shape(workload, facts)?;
-        let Chosen { identity, device, .. } =
+        let Chosen { identity, .. } =
             Device::choose(self.number, Eligible::Hardware)?.or_decline(NO_DEVICE)?;
         let key = profile_cache::key(&identity)?;
         let Some(profile) = profile_cache::folder().and_then(|folder| profile_cache::read(&folder, &key))
         else {
-            return Ok(("gpu, if it is measured to win, once that repays the upload", device));
+            return Ok("gpu, if it is measured to win, once that repays the upload");
         };
         // Only the rows tell how long triangles take.
         let steps = if workload == Workload::Triangles { u64::MAX } else { facts.entries };
         profile.gain(workload, steps).or_decline(SLOWER)?;
-        Ok(("gpu, once that repays the upload", device))
+        Ok("gpu, once that repays the upload")
     }
 
     fn open(&self, monitor: &Monitor) -> Result<Stage> {

@@ -113,7 +113,6 @@ fn multiply(
     initial: Option<&Vertices>,
 ) -> Attempt<Done<Vertices>> {
     let (words, shader) = print(&Term::of(edges), fold, initial)?;
-    context.memory.device.abilities.admit(&shader.text)?;
     let (totals, method) = match sparse::fold_rows(context, edges, words)? {
         Some(totals) => (totals, "sparse pull"),
         None => (fold_rows(context, edges, words, shader)?, "pull"),

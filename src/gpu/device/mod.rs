@@ -22,6 +22,8 @@ pub(super) use self::choice::{Chosen, Eligible};
 pub(super) use self::dispatch::Step;
 pub(super) use self::memory::{DeviceArray, Memory};
 pub(super) use self::program::Program;
+#[cfg(test)]
+pub(super) use self::program::SHADER_DIR;
 pub(crate) use self::transfer::Transfers;
 use super::wgsl::Abilities;
 use crate::attempt::{Decline, settle};

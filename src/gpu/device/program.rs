@@ -1,15 +1,22 @@
 //! Compiling shaders, and binding them to their arrays.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use twox_hash::XxHash64;
 use wgpu::{BufferBindingType, BufferUsages};
 
 use super::{Device, DeviceArray, Memory};
 use crate::attempt::{Attempt, require};
 use crate::error::{Error, Result};
-use crate::gpu::wgsl::{Access, Scalar, Shader};
+use crate::formats::write_file;
+use crate::gpu::wgsl::{Access, Scalar, Shader, soft};
 use crate::parallel::lock;
+
+/// Names a folder in which to save the text of each shader.
+pub(in crate::gpu) const SHADER_DIR: &str = "GRAPHQ_SHADER_DIR";
 
 /// A compiled source text. Constants are uniforms, so every pass of a loop shares one.
 pub(super) struct Module {
@@ -97,8 +104,13 @@ impl Device {
     }
 
     fn parse(&self, source: &str) -> Result<wgpu::ShaderModule> {
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        save(source)?;
+        let source = if self.abilities.lacks_types_of(source) {
+            wgpu::ShaderSource::Naga(Cow::Owned(soft::without_wide_types(source)?))
+        } else {
+            wgpu::ShaderSource::Wgsl(source.into())
+        };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
         let checks =
             wgpu::ShaderRuntimeChecks { int_div_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
         // SAFETY: the templates index only with the offsets and vertices of a verified graph, and
@@ -135,6 +147,12 @@ impl Device {
         lock(&module.pipelines).insert(entry, pipeline.clone());
         Ok(pipeline)
     }
+}
+
+fn save(source: &str) -> Result<()> {
+    let Some(folder) = std::env::var_os(SHADER_DIR) else { return Ok(()) };
+    let name = format!("{:016x}.wgsl", XxHash64::oneshot(0, source.as_bytes()));
+    write_file(Path::new(&folder).join(name), source)
 }
 
 /// WebGPU forbids binding an array twice if either binding writes. wgpu lets two writers through.

@@ -138,7 +138,6 @@ fn words(propagate: &Propagate, domain: &Domain, method: &Method) -> Attempt<Wor
 impl DeviceJob<'_> {
     /// Gives a traversal's shader the seeds, the outgoing edges and all that the term reads.
     fn bind(&self, shader: &mut Shader) -> Attempt<()> {
-        self.context.memory.device.abilities.admit(&shader.text)?;
         self.seeds.bind(shader, self.words)?;
         self.context.bind_rows(shader, "", self.graph.outgoing.csr.get()?)?;
         self.context.bind_weights(shader, &self.graph.outgoing)?;

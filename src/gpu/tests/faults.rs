@@ -18,13 +18,13 @@ fn check_product(kernels: &Kernels, backend: &str, ty: Type) {
 }
 
 #[test]
-fn a_device_without_wide_numbers_takes_only_narrow_ones() {
+fn a_device_without_wide_numbers_computes_them_in_software() {
     let Some(device) = or_skip(Device::best()) else { return };
     let narrow = device.with(Abilities { longs: false, doubles: false, wide_atomics: false, subgroup: 1 });
     let kernels = &kernels_on(narrow, u64::MAX);
     check_product(kernels, "gpu", Type::Float);
-    check_product(kernels, "cpu", Type::Double);
-    check_product(kernels, "cpu", Type::Long);
+    check_product(kernels, "gpu", Type::Double);
+    check_product(kernels, "gpu", Type::Long);
 }
 
 #[test]

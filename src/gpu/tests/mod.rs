@@ -9,7 +9,9 @@ mod intersect;
 mod policy;
 mod propagate;
 mod read_back;
+mod soft;
 mod spmv;
+mod translation;
 
 use std::io::Write;
 use std::sync::Arc;

@@ -32,10 +32,8 @@ fn integers_take_the_bits_of_their_range() {
     for (last, bytes) in [(255, 1), (256, 2), (65_536, 4), (-1, 4)] {
         assert_eq!(bytes_for(device, Scalar::I32, |whole| whole as i32, last), bytes, "{last}");
     }
-    if device.abilities.longs {
-        for (last, bytes) in [(7, 1), (65_536, 4), (1 << 32, 8), (-1, 8)] {
-            assert_eq!(bytes_for(device, Scalar::I64, i64::from, last), bytes, "{last}");
-        }
+    for (last, bytes) in [(7, 1), (65_536, 4), (1 << 32, 8), (-1, 8)] {
+        assert_eq!(bytes_for(device, Scalar::I64, i64::from, last), bytes, "{last}");
     }
 }
 
@@ -45,9 +43,7 @@ fn floats_are_narrowed_only_if_whole() {
     for (last, bytes) in [(300.0, 2), (0.5, 4), (-0.0, 4), (f32::NAN, 4), (1e-45, 4)] {
         assert_eq!(bytes_for(device, Scalar::F32, |whole| whole as f32, last), bytes, "{last}");
     }
-    if device.abilities.doubles {
-        for (last, bytes) in [(3.0, 1), (1e6, 4), (2.5, 8), (f64::INFINITY, 8)] {
-            assert_eq!(bytes_for(device, Scalar::F64, f64::from, last), bytes, "{last}");
-        }
+    for (last, bytes) in [(3.0, 1), (1e6, 4), (2.5, 8), (f64::INFINITY, 8)] {
+        assert_eq!(bytes_for(device, Scalar::F64, f64::from, last), bytes, "{last}");
     }
 }

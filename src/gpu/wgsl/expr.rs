@@ -130,6 +130,7 @@ impl<'a> Printer<'a> {
             (Divide, _) => "divide",
             (Negate, _) => "negate",
             (Abs, _) => "abs",
+            (Sqrt, _) => "sqrt",
             (Remainder, _) if kind.is_integer() => "remainder",
             (FloorDivide, _) if kind.is_integer() => "floor_divide",
             (FloorRemainder, _) if kind.is_integer() => "floor_remainder",
@@ -144,7 +145,6 @@ impl<'a> Printer<'a> {
                 return Ok(format!("count_ones_{from}({})", self.print_as(a, from)?));
             }
             (Hash, arguments) => return self.hash(arguments),
-            (Sqrt, [a]) => return Ok(format!("sqrt({})", self.print_as(a, kind)?)),
             (Fail(_) | Refuse, _) => {
                 self.line("ensure(false);");
                 return Ok(format!("{kind}()"));

@@ -3,6 +3,7 @@
 mod arrays;
 mod expr;
 mod shader;
+pub(super) mod soft;
 mod term;
 mod types;
 mod words;

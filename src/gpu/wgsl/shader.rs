@@ -6,8 +6,9 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::arrays::{Access, Binding};
+use super::soft::ENABLE_DOUBLES;
 use super::{Kind, Scalar, template};
-use crate::attempt::{Attempt, decline};
+use crate::attempt::{Attempt, require};
 use crate::gpu::device::DeviceArray;
 use crate::storage::Value;
 
@@ -52,16 +53,10 @@ impl Abilities {
         self.wide_atomics && self.doubles
     }
 
-    /// Declines code that needs more.
-    pub fn admit(self, code: &str) -> Attempt<()> {
-        let needs = [
-            (self.doubles, "f64", "doubles"),
-            (self.longs, "i64", "longs"),
-            (self.longs, "u64", "longs"),
-            (self.has_wide_atomics(), "atomic<u64>", "64-bit atomics"),
-        ];
-        let lacking = needs.into_iter().find(|&(has, token, _)| !has && contains(code, token));
-        lacking.map_or(Ok(()), |(_, _, what)| decline(format!("the device has no exact {what}")))
+    /// Whether the code names a 64-bit type that the device lacks.
+    pub fn lacks_types_of(self, code: &str) -> bool {
+        let types = [(self.doubles, "f64"), (self.longs, "i64"), (self.longs, "u64")];
+        types.into_iter().any(|(has, name)| !has && contains(code, name))
     }
 }
 
@@ -166,19 +161,23 @@ impl Shader {
             next_binding += binding.array.part_count();
         }
         body += &declarations;
-        abilities.admit(&body)?;
+        let needs_atomics = ["atomic<u64>", "atomic<i64>"].iter().any(|ty| contains(&declarations, ty));
+        require(abilities.has_wide_atomics() || !needs_atomics, "the device has no 64-bit atomics")?;
         Ok([preamble(abilities), arithmetic(&body, abilities), body].concat())
     }
 }
 
 fn preamble(abilities: Abilities) -> String {
-    let directive = if abilities.doubles { "enable wgpu_f64;\n" } else { "" };
+    let directive = if abilities.doubles { ENABLE_DOUBLES } else { "" };
+    // A software operation is hundreds of instructions, so unrolled loops of them take long to compile.
+    let bound = if abilities.doubles { "count" } else { "count + uniforms.zero" };
     let exchange = if abilities.subgroup > 1 { "subgroupShuffleXor(bits, stride)" } else { "bits" };
     format!(
         "{directive}const GROUP = {GROUP}u;
 const MOST_GROUPS = {MOST_GROUPS}u;
 const SUBGROUP = {}u;
 fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
+fn loop_bound(count: u32) -> u32 {{ return {bound}; }}
 {}",
         abilities.subgroup,
         template!("common")
@@ -187,10 +186,11 @@ fn exchange(bits: u32, stride: u32) -> u32 {{ return {exchange}; }}
 
 /// The functions such as `add_i32`, for each type of number that the code uses them with.
 fn arithmetic(code: &str, abilities: Abilities) -> String {
-    const STAY_SINGLE: &str = "fn widen_f32(a: f32) -> f32 { return a; }
-fn narrow_to_f32(a: f32) -> f32 { return a; }
+    // Software keeps subnormals, so its casts need no care.
+    const CAST: &str = "fn widen_f32(a: f32) -> f64 { return f64(a); }
+fn narrow_to_f32(a: f64) -> f32 { return f32(a); }
 ";
-    let widening = if abilities.doubles { template!("widen") } else { STAY_SINGLE };
+    let widening = if abilities.doubles { template!("widen") } else { CAST };
     let libraries: [(_, &[_], _); _] = [
         (Scalar::I32, &[template!("integer"), template!("bits")], 0),
         (Scalar::I64, &[template!("integer"), template!("bits")], 0),
