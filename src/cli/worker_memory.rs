@@ -1,7 +1,4 @@
 //! The allocator's settings in a worker, whose peak memory limits the graphs that a cluster can take.
-//!
-//! Huge pages and pooled arrays save page faults, but cost tens of megabytes among a worker's many threads.
-//! So it does without them until it holds far more than that.
 
 use std::ffi::c_long;
 use std::time::Duration;
@@ -9,25 +6,27 @@ use std::time::Duration;
 use mimalloc::sys::{mi_option_arena_max_object_size, mi_option_purge_delay};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// Huge pages round up the heaps of a worker's many threads by tens of megabytes, so it does without them
+/// until it holds this much.
 const LARGE_WORKER_BYTES: u64 = 192 << 20;
-/// Even then, a larger array goes back to the system as soon as it is freed.
+/// A larger array goes back to the system as soon as it is freed.
 const LARGEST_POOLED_KIB: c_long = 32 << 10;
+/// A smaller one is kept just long enough for the next pass of a loop, which would otherwise fault it in again.
+const PURGE_DELAY_MILLISECONDS: c_long = 40;
 const PERIOD: Duration = Duration::from_millis(250);
 /// The allocator gives memory back only while it is in use, so an idle worker would keep its last job's.
 const PERIODS_PER_PURGE: usize = 8;
 
 /// Starts a thread that keeps the settings right.
 pub fn manage() -> std::io::Result<()> {
-    let (purge_delay, has_huge_pages) =
-        (mimalloc::option_get(mi_option_purge_delay), allow_huge_pages(false));
+    let has_huge_pages = allow_huge_pages(false);
     mimalloc::option_set(mi_option_arena_max_object_size, LARGEST_POOLED_KIB);
-    mimalloc::option_set(mi_option_purge_delay, 0);
+    mimalloc::option_set(mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
     let watch = move || {
         loop {
             for _ in 0..PERIODS_PER_PURGE {
                 std::thread::sleep(PERIOD);
                 let is_large = resident_bytes().is_some_and(|bytes| bytes > LARGE_WORKER_BYTES);
-                mimalloc::option_set(mi_option_purge_delay, if is_large { purge_delay } else { 0 });
                 allow_huge_pages(is_large && has_huge_pages);
             }
             mimalloc::collect(true);

@@ -26,7 +26,7 @@ impl Routing for Node<'_> {
 
     fn all_to_all(&self, mut outgoing: Vec<Vec<Batch>>) -> Result<Vec<Vec<Batch>>> {
         let own = std::mem::take(&mut outgoing[self.mesh.index]);
-        let pack = |message: Vec<Batch>| Vec::from_iter(message.iter().map(|it| PackedRows::of(it)));
+        let pack = |message: Vec<Batch>| Vec::from_iter(message.iter().map(PackedRows::of));
         let incoming = self.mesh.all_to_all(outgoing.into_iter().map(pack).collect())?;
         let unpack = |(sender, message): (usize, Vec<PackedRows>)| match message.len() {
             _ if sender == self.mesh.index => Ok(own.clone()),

@@ -70,7 +70,8 @@ fn numbers_of(mesh: &Mesh, owned: Owned, graph: &Graph) -> Result<Vec<u32>> {
     }
     let question = |vertices: &Vec<u32>| PackedRows::of(&Batch::new(vec![ids.take(vertices)]));
     let questions = mesh.all_to_all(by_owner.iter().map(question).collect())?;
-    let answer = |ids: PackedRows| Ok(owned.ids.find(&ids.unpack(&[owned.ranges.ty.clone()])?.columns[0]));
+    let answer =
+        |ids: PackedRows| Ok(owned.ids.find(&ids.unpack(std::slice::from_ref(&owned.ranges.ty))?.columns[0]));
     let answers: Vec<Buffer<u32>> =
         mesh.all_to_all(questions.into_iter().map(answer).collect::<Result<_>>()?)?;
 

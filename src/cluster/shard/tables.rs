@@ -57,8 +57,10 @@ impl Mirrors {
     pub fn widened(&self, own: &Vertices, ids: &Arc<Dictionary>) -> Result<Vertices> {
         const PIECE_BYTES: usize = 1 << 16;
         let (numbering, is_stored) = (&self.numbering, |array: &Array| matches!(array, Array::Stored(..)));
-        let stored =
-            Vertices { columns: own.columns.iter().cloned().filter(is_stored).collect(), ..own.clone() };
+        let stored = Vertices {
+            columns: own.columns.iter().filter(|it| is_stored(it)).cloned().collect(),
+            ..own.clone()
+        };
         let mut local = Vertices::all(ids.clone());
         if !stored.columns.is_empty() || own.present.bitmap()?.is_some() {
             let (mut arriving, mut next_word) = (Arriving::new(numbering, &stored), 0);

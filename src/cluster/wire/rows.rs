@@ -35,7 +35,7 @@ pub(in crate::cluster) enum PackedColumn {
 impl PackedRows {
     pub fn of(batch: &Batch) -> Self {
         let filler = batch.columns.is_empty().then(|| PackedColumn::Bool(vec![false; batch.rows]));
-        let columns = batch.columns.iter().map(|column| PackedColumn::of(column)).chain(filler);
+        let columns = batch.columns.iter().map(PackedColumn::of).chain(filler);
         Self { rows: batch.rows, columns: columns.collect() }
     }
 

@@ -37,7 +37,7 @@ impl<A: Pod + Debug> Bench<A> {
         Some(Self { memory: Arc::new(Memory::new(device, u64::MAX, Monitor::default())), scalar, pairs })
     }
 
-    fn check<R: Pod + Debug>(&self, result: Scalar, cases: &[Case<A, R>]) {
+    fn check<R: Pod + Debug + Send + Sync>(&self, result: Scalar, cases: &[Case<A, R>]) {
         let Self { memory, pairs, .. } = self;
         let store = |(at, (code, _)): (usize, &Case<A, R>)| {
             format!("set_results(pair * {}u + {at}u, {result}({code}));\n", cases.len())

@@ -45,9 +45,6 @@ fn admit_whole(
 
 /// Parameters are bound first, as they may choose between expressions.
 fn admit(environment: &Environment, steps: &dyn RowSteps, plan: &Plan) -> Attempt<()> {
-    let bound = plan
-        .as_select()
-        .and_then(|select| environment.bind_select(select).ok())
-        .map(|it| Op::Select(it.into()));
+    let bound = plan.as_select().and_then(|select| environment.bind_select(select).ok()).map(Op::Select);
     steps.admit(bound.as_ref().unwrap_or(&plan.op), &plan.schema)
 }
