@@ -149,7 +149,8 @@ def kernels(graphq: Graphq, options: argparse.Namespace, record: Json) -> list[F
     print_table(["Kernel", *heading], rows)
 
     def gteps(figure: str) -> float:
-        return statistics.harmonic_mean([it["edges"] / it[figure] for it in found["bfs"]["gpu"]]) / 1e9
+        rates: list[float] = [it["edges"] / it[figure] for it in found["bfs"]["gpu"]]
+        return statistics.harmonic_mean(rates) / 1e9
 
     one_pass = median(found["pagerank"]["gpu"], "device") / PAGERANK_PASSES
     print(f"BFS: {gteps('device'):.3g} GTEPS on the device, and {gteps('total'):.3g} with the read-back")

@@ -11,8 +11,10 @@ const VERTICES: i64 = 70;
 const POINTS: &str =
     r#"(id, f, x) :- i = $range(0, 90), j = $range(0, 4), id = "p" + i, f = "f" + j, x = i * (j + 1) mod 7."#;
 
+type Edge = (i64, i64, f64);
+
 /// Edges from lower ids to higher, with weights whose sums are rounded and whose paths do not tie.
-fn edges() -> Vec<(i64, i64, f64)> {
+fn edges() -> Vec<Edge> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(11);
     let mut edge = |target| (random.random_range(0..target), target, random.random_range(0.1..2.0));
     let mut edges = Vec::from_iter((0..4).flat_map(|_| 1..VERTICES).map(&mut edge));
@@ -69,11 +71,7 @@ fn are_alike(a: &str, b: &str) -> bool {
     a.split(' ').zip(b.split(' ')).all(is_alike)
 }
 
-fn assert_all_agree(
-    options: Options,
-    arrange: fn(&[(i64, i64, f64)]) -> Vec<(i64, i64, f64)>,
-    id: fn(&[i64]) -> Series,
-) {
+fn assert_all_agree(options: Options, arrange: fn(&[Edge]) -> Vec<Edge>, id: fn(&[i64]) -> Series) {
     let (workers, edges) = (Workers::start(3), edges());
     let alone = Engine::with_options(Options::default().with_backend(Backend::Cpu).with_threads(1)).unwrap();
     let mut engines = [workers.engine(options.with_backend(Backend::Cpu).with_threads(1)), alone];

@@ -8,6 +8,7 @@ use crate::storage::{Buffer, Column, Type};
 #[derive(Clone)]
 pub(crate) struct Cells {
     pub len: usize,
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub ty: Type,
     pub column: Resident<Column>,
 }
