@@ -59,6 +59,8 @@ fn is_close(found: &Row, expected: &Row, types: &[Type]) -> bool {
             |share: f64| (found.real() - expected.real()).abs() <= share * expected.real().abs() + 1e-12;
         match ty.required() {
             _ if found == expected || [found, expected].contains(&&Datum::Null) => found == expected,
+            // Processors differ in the sign that they give NaN.
+            Type::Float | Type::Double if expected.real().is_nan() => found.real().is_nan(),
             Type::Float => within(1e-5),
             Type::Double => within(1e-9),
             _ => false,

@@ -76,7 +76,7 @@ impl Mirrors {
         Ok(Vertices { ids: ids.clone(), present, columns: own.columns.iter().filter_map(array).collect() })
     }
 
-    /// Which own vertices have a row in a table over the `local` ones, and an entry for each in plain columns.
+    /// Which own vertices have a row in a table over the `local` ones, and columns with an entry for each.
     pub fn narrowed(&self, local: &Vertices) -> Result<(Presence, Vec<Column>)> {
         let (numbering, present) = (&self.numbering, local.present.bitmap()?);
         let own_words = |present: &Bitmap| {
@@ -92,7 +92,7 @@ impl Mirrors {
                     let last = coded.dictionary.len() as u32 - 1;
                     let codes =
                         numbering.own_vertices().map(|it| coded.codes.get(it as usize).min(last)).collect();
-                    coded.with_codes(Codes::Listed(codes)).decoded()
+                    coded.with_codes(Codes::Listed(codes))
                 }
                 plain => with_number!(
                     plain.ty(),

@@ -94,7 +94,7 @@ impl Shard {
         self.own_relation(present, columns, others, schema)
     }
 
-    /// From plain `columns` with an entry for each own vertex.
+    /// From `columns` with an entry for each own vertex.
     pub(super) fn own_relation(
         &self,
         present: Presence,
@@ -103,7 +103,8 @@ impl Shard {
         schema: &[Type],
     ) -> Result<Relation> {
         let ids = &self.mirrors.own_ids;
-        let columns = Batch::new(columns).with_types(&schema[1..]).columns;
+        let typed = |(column, ty): (Column, &Type)| column.with_type(ty).decoded();
+        let columns = Vec::from_iter(columns.into_iter().zip(&schema[1..]).map(typed));
         let keys = Vertices { present, ..Vertices::all(ids.clone()) };
         if !schema[1..].contains(&Type::String) {
             let known = Vertices { columns: columns.into_iter().map(Into::into).collect(), ..keys };
