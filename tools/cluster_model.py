@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures real workers on Kronecker graphs, fits the model of docs/cluster.md, and predicts a large cluster.
+"""Measures real workers on Kronecker graphs, fits the model of docs/cluster-performance.md, and predicts.
 
 `measure` adds samples to a file, `predict` fits them, and `check` tries the fit on links of limited rate.
 """
