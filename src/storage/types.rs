@@ -171,6 +171,11 @@ impl Type {
         matches!(self, Self::Int | Self::Long)
     }
 
+    /// Whether its values can be looked up among vertex ids of type `ids`.
+    pub(crate) fn can_name(&self, ids: &Self) -> bool {
+        self == ids || self.is_integer() && ids.is_integer()
+    }
+
     pub(crate) fn is_float(&self) -> bool {
         matches!(self, Self::Float | Self::Double)
     }

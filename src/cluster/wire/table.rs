@@ -83,8 +83,7 @@ impl PackedTable {
                 Ok(Relation::new(Shape::Passes(passes), schema.to_vec()))
             }
             (Self::Vertices { present, columns, others }, [key, rest @ ..], Some((dealt, node)))
-                if rest.len() == columns.len()
-                    && (*key == dealt.ids.ty() || key.is_integer() && dealt.ids.ty().is_integer()) =>
+                if rest.len() == columns.len() && key.can_name(&dealt.ids.ty()) =>
             {
                 let own = dealt.members.get(node).ok_or_else(malformed)?;
                 let vertices = match present {

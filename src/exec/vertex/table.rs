@@ -63,7 +63,7 @@ impl VertexTable {
 
 impl VertexRows {
     pub fn of(relation: &Relation, ids: &Arc<Dictionary>) -> Attempt<Self> {
-        let is_id = |key: &Type| *key == ids.ty() || (key.is_integer() && ids.ty().is_integer());
+        let is_id = |key: &Type| key.can_name(&ids.ty());
         require(relation.schema().first().is_some_and(is_id), "a table's key is not of the vertices' type")?;
         require(!matches!(relation.shape(), Shape::Graph(_)), "a table has more than one row for a vertex")?;
         let mut rows = relation.batch()?;

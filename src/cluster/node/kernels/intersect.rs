@@ -1,7 +1,7 @@
 //! Cyclic joins. A worker finds the matches whose anchor, the variable with most edges, is its own.
 //!
-//! It has the rows for the edges at the anchor, so the other variables are among its mirrors. The other edges are covered by as few variables as
-//! will do, and the rows of each of those pass by in blocks.
+//! It has the rows for the edges at the anchor, so the other variables are among its mirrors. The other
+//! edges are covered by as few variables as will do, and the rows of each of those pass by in blocks.
 
 use std::ops::Range;
 use std::sync::Arc;

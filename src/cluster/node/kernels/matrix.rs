@@ -108,8 +108,7 @@ impl Node<'_> {
     /// The edges whose `end` is this worker's, as rows of that end.
     fn own_rows(&self, edges: &Relation, end: usize) -> Attempt<Graph> {
         let edges = self.send(edges, Destination::OwnerOf(end))?.batch()?;
-        let has_ids =
-            |ty: &Type| self.ranges().is_some_and(|it| *ty == it.ty || ty.is_integer() && it.ty.is_integer());
+        let has_ids = |ty: &Type| self.ranges().is_some_and(|it| ty.can_name(&it.ty));
         require(edges.types()[..2].iter().all(has_ids), "an edge's end is not a vertex of the graph")?;
         let (ids, codes) = Dictionary::encode(&[end, 1 - end].map(|column| edges.columns[column].clone()))?;
         Graph::from_codes(ids, &codes[0], &codes[1], edges.columns.get(2))

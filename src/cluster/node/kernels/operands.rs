@@ -1,7 +1,7 @@
 //! A kernel's tables on their way from their owners to a shard's local vertices, and its result on the way back.
 
-use super::super::{Destination, Node};
 use crate::attempt::{Attempt, require};
+use crate::cluster::node::{Destination, Node};
 use crate::cluster::shard::Shard;
 use crate::error::{Error, Result};
 use crate::exec::kernels::Operands;
@@ -9,6 +9,8 @@ use crate::exec::{Context, Relation, Shape, VertexTable};
 use crate::kernel::{Presence, Vertices, coded};
 use crate::plan::{EdgeInput, EdgeTerm, Plan, Role};
 use crate::storage::{Batch, Column, Graph, Type};
+
+pub(super) const NO_TEXT: &str = "workers send no text along the edges";
 
 impl Node<'_> {
     /// The matrix of a kernel that computes `term`, with its vertices' ids if the term reads them.
@@ -81,7 +83,7 @@ impl Node<'_> {
 impl Shard {
     /// A worker's own rows as arrays that it can send.
     pub(super) fn own_arrays(&self, rows: &Relation) -> Attempt<VertexTable> {
-        require(!rows.schema()[1..].contains(&Type::String), "workers send no text along the edges")?;
+        require(!rows.schema()[1..].contains(&Type::String), NO_TEXT)?;
         VertexTable::of(rows, &self.mirrors.own_ids)
     }
 

@@ -1,6 +1,7 @@
 //! Propagation: every worker runs the kernel on its own rows, from its own seeds.
 
 use super::exchange::MeshExchange;
+use super::operands::NO_TEXT;
 use crate::attempt::{Attempt, OrDecline, require, speculate};
 use crate::cluster::node::Node;
 use crate::cluster::shard::Shard;
@@ -64,7 +65,7 @@ impl Node<'_> {
             let value = self.labelled(groups, seeds, rule.extreme, shard)?;
             return Ok(Ran { value, method, backend, declined });
         }
-        require(operands.schema.get(1) != Some(&Type::String), "workers send no text along the edges")?;
+        require(operands.schema.get(1) != Some(&Type::String), NO_TEXT)?;
         let (local, others) = local_seeds(seeds, shard)?;
         operands.tables.push((Role::Seeds, local.into()));
         let ran = operands.run(kernel)?;
